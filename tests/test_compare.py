@@ -230,6 +230,23 @@ def test_the_fast_path_does_not_round_an_allowance_up():
         assert compare(a, g, "isclose", rtol=rtol, atol=0).metrics["mismatches"] == SEVERAL_CHUNKS
 
 
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+@pytest.mark.parametrize("step", [-2, -1, 0, 1, 2, 0x8000])
+@pytest.mark.parametrize("rtol, atol", [(0, 0), (0, 2**-9), (2**-10, 0), (0.0007, 1e-7), (0.005, 0), (2**-6, 2**-6)])
+def test_16_bit_floats_get_the_verdict_of_their_values(dtype, step, rtol, atol):
+    """Each bit pattern meets one nearby, thinly spread among equal pairs. Its own value in float32 is the reference."""
+    golden = np.repeat(np.arange(1 << 16, dtype=np.uint16), 10)
+    actual = golden.copy()
+    actual[::10] += np.uint16(step % (1 << 16))
+    # The first chunk is never judged by its bits. An error there raises the bar that later ones must reach to be noted.
+    for first_error in (0, 1, 60_000):
+        a, g = (np.concatenate([np.zeros(1 << 16, dtype), bits.view(dtype)]) for bits in (actual, golden))
+        a[0] = first_error
+        got, wanted = (compare(a, side, "isclose", rtol=rtol, atol=atol) for side in (g, g.astype(np.float32)))
+        assert got.metrics == wanted.metrics
+        assert [element.index for element in got.worst] == [element.index for element in wanted.worst]
+
+
 def test_isclose_takes_an_atol_for_each_element():
     options = {"standard": "isclose", "rtol": 0.0, "ptol": 0.0}
     verdict = compare([1.5, 1.5, NAN, INF], [1.0, 1.0, NAN, INF], atol=np.array([0.5, 0.25, 0, 0]), **options)

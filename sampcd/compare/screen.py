@@ -1,9 +1,15 @@
 """The fast path: clears, in narrow arithmetic, the elements that `measure` would surely match."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from sampcd.compare.dtypes import Array, DType, holder, kind_of
+from sampcd.compare.neighbours import Neighbours
 from sampcd.compare.widen import widen
+
+# Clearing by bits pays if it leaves at most one element in so many. If it does not, it rests for as many chunks.
+_ONE_IN = 8
 
 
 class Screen:
@@ -11,6 +17,9 @@ class Screen:
 
     def __init__(self, actual: DType, golden: DType, rtol: float, atol: float) -> None:
         self._dtype = np.result_type(holder(actual), holder(golden), np.float32)
+        self._has_neighbours = actual == golden and actual.itemsize == 2
+        self._neighbours = cache(partial(Neighbours, actual.newbyteorder("="), rtol, atol))
+        self._resting = 1  # the first chunk finds the ceiling
         info = np.finfo(self._dtype)
         self._largest = float(info.max)
         # Tighten both tolerances by more than rounding and underflow can loosen them.
@@ -23,6 +32,17 @@ class Screen:
 
     def suspects(self, actual: Array, golden: Array, ceiling: float) -> Array:
         """Positions that are not finite, may be out of tolerance, or have an error above `ceiling`."""
+        if self._resting:
+            self._resting -= 1
+        elif self._has_neighbours:
+            apart = self._neighbours().apart(actual, golden, ceiling)
+            if np.count_nonzero(apart) * _ONE_IN <= apart.size:
+                left = np.flatnonzero(apart)
+                return left[self._by_value(actual[left], golden[left], ceiling)] if left.size else left
+            self._resting = _ONE_IN
+        return self._by_value(actual, golden, ceiling)
+
+    def _by_value(self, actual: Array, golden: Array, ceiling: float) -> Array:
         ceiling = min(ceiling, self._largest)
         golden = widen(golden, self._dtype)
         error = widen(actual, self._dtype) - golden
