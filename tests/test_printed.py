@@ -23,6 +23,10 @@ def table(*rows):
 
 @table(
     ("[1, 2]", "[ 1,\n  2 ]\n", True),
+    ("T(\n[1,\n2])", "T(\n   [1, \n\t2])", True),
+    ("T(\n[1,\n2])", "T(\n   [1, \n\t3])", False),
+    ("T(\n'a b')", "T(\n   'a  b')", False),
+    ("1\n2", "  12", False),
     ("1 2", "12", False),
     ("12", "1 2", False),
     ("- 1", "-1", False),
@@ -54,6 +58,10 @@ def test_padding_and_dots(documented, actual, matches):
 )
 def test_summaries_line_up(documented, actual, matches):
     assert (mismatch(documented, actual) is None) == matches
+
+
+def test_indentation_counts_where_whitespace_is_not_padding():
+    assert mismatch("a\nb", "a\n  b", DEFAULT_FLAGS - {"NORMALIZE_WHITESPACE"})
 
 
 @table(

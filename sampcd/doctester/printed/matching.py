@@ -73,11 +73,18 @@ def find_difference(
     documented, actual = blank_out(documented, ignore).rstrip(), blank_out(actual, ignore).rstrip()
     if documented == actual:
         return None
+    # As most outputs that differ at all do. No token spans lines, so this spares splitting them into tokens.
+    if "NORMALIZE_WHITESPACE" in flags and _unindented(documented) == _unindented(actual):
+        return None
     if "IGNORE_WHITESPACE" in flags and "".join(documented.split()) == "".join(actual.split()):
         return None
     if "NORMALIZE_REPR" in flags and documented.strip("'\"") == actual.strip("'\""):
         return None
     return _Matcher(documented, actual, flags, tolerances).run()
+
+
+def _unindented(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n")]
 
 
 class _Matcher:
