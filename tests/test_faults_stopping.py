@@ -98,6 +98,17 @@ def test_an_interrupt_during_an_update_changes_no_file(project):
     assert (run.statuses, (project.root / "m.py").read_bytes()) == (["failed"], before)
 
 
+def test_signals_up_to_the_last_moment_leave_the_exit_status(project):
+    arrive, await_arrival = project.signpost("arrived")
+    project.module("m.py", f=f">>> {arrive}\n>>> __import__('time').sleep(99)")
+    process = project.start("check", "m.py", *JSON)
+    await_arrival()
+    while process.poll() is None:
+        process.send_signal(signal.SIGHUP)
+        time.sleep(0.0005)
+    assert_interrupted(project, project.finish(process))
+
+
 def test_an_interrupted_table_keeps_its_finished_rows(project):
     arrive, await_arrival = project.signpost("arrived")
     project.write("specs/exp.py", f"import time\n{arrive}\ntime.sleep(99)\nclass ExpTestSpec: golden = 'numpy.exp'\n")

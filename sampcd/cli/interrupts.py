@@ -1,5 +1,6 @@
 """Ctrl-C, SIGTERM and SIGHUP stop a run once, and cut short neither its clean-up nor its reports."""
 
+import atexit
 import contextlib
 import signal
 import time
@@ -18,6 +19,8 @@ def install() -> None:
     for name in _SIGNALS:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _receive)
+            # After its last hook, the interpreter gives handled signals their fatal default back.
+            atexit.register(signal.signal, number, signal.SIG_IGN)
 
 
 def hold_until_exit() -> None:
