@@ -54,6 +54,22 @@ def test_no_state_passes_between_examples(project, way):
     assert project.run("check", "m.py", "-j1", *way).statuses == ["passed"] * 3
 
 
+@both_ways
+def test_an_edit_within_the_same_second_is_seen(project, way):
+    project.module("m.py", f=">>> import lib\n>>> lib.value\n1")
+    moment, caching = time.time() + 2, {"PYTHONDONTWRITEBYTECODE": ""}
+    for value, status in ((1, "passed"), (2, "failed")):
+        os.utime(project.write("lib.py", f"value = {value}"), (moment, moment))
+        assert project.run("check", "m.py", *way, env=caching).statuses == [status]
+
+
+def test_an_older_file_still_gets_its_bytecode_cached(project):
+    project.module("m.py", f=">>> import lib")
+    os.utime(project.write("lib.py", "value = 1"), (time.time() - 60,) * 2)
+    project.run("check", "m.py", env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert list(project.root.glob("__pycache__/lib.*.pyc"))
+
+
 @linux_only
 def test_a_shared_import_is_done_once_with_no_config(project):
     imports = counting_library(project)

@@ -1,6 +1,7 @@
 """What every command shares: how it takes options, and how its outcome becomes an exit status."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -14,6 +15,8 @@ from sampcd.report.text import visible_lines
 
 _Command = Callable[..., None]
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000  # nearly all that a command makes lasts to its end
+# A thread that drives a worker waits this long after each system call, while another thread reads files or judges.
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0003
 
 
 def taking(*groups: Sequence[Callable[[_Command], _Command]]) -> Callable[[_Command], _Command]:
@@ -27,7 +30,7 @@ def taking(*groups: Sequence[Callable[[_Command], _Command]]) -> Callable[[_Comm
 
 def invoke(module: str, options: dict[str, Any]) -> None:
     """Imports a module of `sampcd.cli` only now, so that `--help` stays quick. Its `run` returns the exit status."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    _tune()
     output = streams.guard("stdout")
     streams.guard("stderr")
     try:
@@ -44,6 +47,15 @@ def invoke(module: str, options: dict[str, Any]) -> None:
     interrupts.hold_until_exit()
     gc.freeze()  # or the interpreter walks every object on its way out
     sys.exit(status)
+
+
+def _tune() -> None:
+    from sampcd.workers import tuning
+
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
+    for name, value in tuning.NO_SPINNING.items():
+        os.environ.setdefault(name, value)
 
 
 def show_error(error: Exception) -> None:

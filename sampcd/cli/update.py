@@ -3,7 +3,8 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
 
@@ -86,13 +87,22 @@ class _Update:
         if not result.mismatch:
             raise Refused(f"only wrong output is rewritten; {corrections.NO_EXCEPTIONS}")
 
-    def _check(self, blocks: Sequence[Block], ids: Collection[str], seed: str) -> dict[str, TestResult]:
-        """Records blocks in interpreters that have this hash seed, and that no other run shares."""
+    def _check(self, blocks: Sequence[Block], ids: Set[str], seeds: Sequence[str]) -> list[dict[str, TestResult]]:
+        """Records blocks once for each hash seed, in interpreters that no other run shares."""
         if not ids:
-            return {}
+            return []
         request = replace(self._request, config=replace(self._config, record=True))
-        with request.doctester().runner(request.environment | {"PYTHONHASHSEED": seed}) as runner, interrupts.allowed():
-            return {result.id: result for result in runner.run(blocks, ids)}
+        with contextlib.ExitStack() as stack:
+            environments = (request.environment | {"PYTHONHASHSEED": seed} for seed in seeds)
+            runners = [stack.enter_context(request.doctester().runner(each)) for each in environments]
+            with interrupts.allowed():
+                # Only the imports overlap. An example may not bear a copy of itself beside it.
+                wait([warming for runner in runners for warming in runner.prewarm(blocks, ids)])
+                return [{result.id: result for result in runner.run(blocks, ids)} for runner in runners]
+
+    def _batches(self, seeds: Sequence[str]) -> list[Sequence[str]]:
+        size = self._request.device.jobs(self._config)
+        return [seeds[start : start + size] for start in range(0, len(seeds), size)]
 
     def _above(self, block: Block) -> list[Block]:
         page = self._by_file[block.path]
@@ -103,7 +113,7 @@ class _Update:
 
     def _correct(self) -> dict[str, list[Correction]]:
         ids = self._with_above(self._pending())
-        runs = [self._check(self._blocks, ids, seed) for seed in _HASH_SEEDS]
+        runs = [run for seeds in self._batches(_HASH_SEEDS) for run in self._check(self._blocks, ids, seeds)]
         found = {}
         for block in self._pending():
             with self._refusing([block]):
@@ -149,11 +159,11 @@ class _Update:
     def _reorder_sets(self, revised: Sequence[Block], found: dict[str, list[Correction]]) -> None:
         """Forks share a hash seed, and each new one costs the imports, so only likely blocks get more of them."""
         likely = {b.id for b in self._pending() if doubts.may_follow_hashes([*self._above(b), b], found[b.id])}
-        for seed in _MORE_HASH_SEEDS:
+        for seeds in self._batches(_MORE_HASH_SEEDS):
             likely -= self._refusals.keys()
-            for name, proof in self._check(revised, likely, seed).items():
-                if name in likely:
-                    self._demand_pass(proof)
+            for run in self._check(revised, likely, seeds):
+                for name in likely - self._refusals.keys():
+                    self._demand_pass(run[name])
 
     def _demand_pass(self, proof: TestResult) -> None:
         if proof.status not in (Status.PASSED, Status.PARTIAL) or proof.skips != self._results[proof.id].skips:

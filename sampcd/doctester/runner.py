@@ -1,8 +1,9 @@
 """Runs many blocks: groups them into units, and spreads the units over the workers."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from sampcd.config import Config
 from sampcd.devices import capabilities
@@ -89,6 +90,13 @@ class Runner:
         """What made the run slower than it could be."""
         return [f"each example ran {step} for itself: {cause}" for step, cause in self._pool.tree.unshared.items()]
 
+    def prewarm(self, blocks: Sequence[Block], selected: Collection[str]) -> list[Future[Any]]:
+        """Starts on the imports of the first selected unit that runs, which the others are likely to share."""
+        for plans in self._plans_by_unit(blocks, selected):
+            if (running := [p for p in plans if p.runs]) and not (unit := self._unit(running)).runs_alone:
+                return self._pool.prewarm(unit.steps)
+        return self._pool.prewarm(self._preamble)
+
     def run(self, blocks: Sequence[Block], selected: Collection[str], keep_warm: bool = False) -> Iterator[TestResult]:
         """Yields, as they come, the results of the blocks whose ids are selected.
 
@@ -101,7 +109,7 @@ class Runner:
             while running and running[-1].block.id not in selected:
                 running.pop()
             if running:
-                units.append(self._announce(running, keep_warm))
+                units.append(self._announce(self._unit(running), keep_warm))
         together = [unit for unit in units if not unit.runs_alone]
         for results in self._pool.run(self._supervisor.run, together, lambda unit: unit.steps):
             yield from _reportable(results, selected)
@@ -109,11 +117,14 @@ class Runner:
             if unit.runs_alone:
                 yield from _reportable(self._supervisor.run(unit), selected)
 
-    def _announce(self, plans: list[Plan], keep_warm: bool) -> Unit:
+    def _unit(self, plans: list[Plan]) -> Unit:
         unit = Unit(plans, self._preamble + warmup.module_steps(plans[0].block, self._config))
         unit.takes_all_cards = self._device.is_hardware and any(
             self._of_many_cards.intersection(check.state.requirements) for check in unit.checks
         )
+        return unit
+
+    def _announce(self, unit: Unit, keep_warm: bool) -> Unit:
         lasting = unit.steps if keep_warm else ()
         if self._editing:
             lasting, rest = self._editing.split(unit.steps)

@@ -5,6 +5,7 @@ from pickle import dumps, loads  # bound now, so that an example which patches p
 from typing import Any, NamedTuple
 
 _HEADER = 8
+_READ_AHEAD = 1 << 14
 
 
 class Returned(NamedTuple):
@@ -26,9 +27,15 @@ class Overflowed(NamedTuple):
 
 
 class Channel:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, read_ahead: bool = False) -> None:
+        """A side that is sent descriptors must not `read_ahead`: a plain read of their byte would drop them."""
         self.socket = connection
+        self._least_read = _READ_AHEAD if read_ahead else 0
         self._buffer = bytearray()
+
+    def wait_at_most(self, seconds: float) -> None:
+        if self.socket.gettimeout() != seconds:  # setting it is a system call
+            self.socket.settimeout(seconds)
 
     def send(self, message: object) -> None:
         data = dumps(message)
@@ -44,9 +51,8 @@ class Channel:
         return loads(data)
 
     def _fill(self, size: int) -> None:
-        # Never reads ahead: the next byte may carry descriptors, which a plain read would drop.
         while len(self._buffer) < size:
-            chunk = self.socket.recv(min(size - len(self._buffer), 1 << 20))
+            chunk = self.socket.recv(min(max(size - len(self._buffer), self._least_read), 1 << 20))
             if not chunk:
                 raise EOFError
             self._buffer += chunk

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sampcd.workers import descendants, inside, memory
+from sampcd.workers import descendants, inside, memory, tuning
 from sampcd.workers.channel import Channel, Overflowed, Raised, Returned
 
 T = TypeVar("T")
@@ -22,7 +22,6 @@ T = TypeVar("T")
 LOG_LIMIT = 64 << 20
 _LOG_TAIL = 4000
 _POLL_SECONDS = 0.1
-_COMPACT_AT_FORK = 20  # it costs about as much as it saves over so many forks
 SERVER_TIMEOUT = 60.0
 # The path entry lets a checkout that was never installed start its workers.
 _BOOT = (
@@ -82,7 +81,7 @@ class Worker:
         """Yields the worker's ends of its channel and its lifeline."""
         ours, theirs = socket.socketpair()
         ours.settimeout(SERVER_TIMEOUT)
-        self._channel = Channel(ours)
+        self._channel = Channel(ours, read_ahead=True)
         lifeline, self._lifeline = os.pipe()
         try:
             yield theirs.fileno(), lifeline
@@ -96,14 +95,14 @@ class Worker:
     def start(self, function: Callable[..., object], *arguments: object) -> None:
         """Starts a call, whose messages `receive` then yields."""
         with contextlib.suppress(OSError):  # `receive` finds the worker dead, and says why
-            self._channel.socket.settimeout(SERVER_TIMEOUT)
+            self._channel.wait_at_most(SERVER_TIMEOUT)
             self._channel.send((function, arguments))
 
     def receive(self, timeout: float) -> Any:
         deadline, is_dead = time.monotonic() + timeout, False
         while True:
             try:
-                self._channel.socket.settimeout(max(min(deadline - time.monotonic(), _POLL_SECONDS), 0.001))
+                self._channel.wait_at_most(max(min(deadline - time.monotonic(), _POLL_SECONDS), 0.001))
                 message = self._channel.receive()
             except TimeoutError:
                 self._check_limits()
@@ -242,8 +241,8 @@ class Forked(Worker):
             if server._closed:
                 raise Died("the warm server is gone")
             server._forks += 1
-            if server._forks == _COMPACT_AT_FORK:
-                server.call(memory.compact)
+            if server._forks == tuning.PAYS_FROM_FORK:
+                server.call(tuning.for_many_forks)
             finished = [server._finished.pop() for _ in range(len(server._finished))]
             server.start(inside.fork, self._folder, finished, as_server)
             with contextlib.suppress(OSError):

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from importlib.machinery import BuiltinImporter, ModuleSpec
 from typing import NamedTuple
 
-from sampcd.workers import accelerators, forking
+from sampcd.workers import accelerators, bytecode, forking, tuning
 from sampcd.workers.capture import OUTPUT_LIMIT, Capture
 from sampcd.workers.channel import Channel, Overflowed, Raised, Returned
 from sampcd.workers.footprint import Footprint
@@ -52,6 +52,7 @@ stdout = Capture(_overflow)
 def main() -> None:
     _connect(*map(int, sys.argv[1:]))
     _imitate_prompt()
+    bytecode.cache_only_settled_files()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_disconnect)
     with contextlib.suppress(EOFError, OSError):
@@ -166,7 +167,7 @@ def fork(folder: str, finished: Sequence[int], as_server: bool) -> object:
     assert _channel
     connection, lifeline, log = socket.recv_fds(_channel.socket, 1, 3)[1]
     restore_random = forking.plan_random_state(fresh=not as_server)
-    pid = os.fork()
+    pid = tuning.fork()
     if pid == 0:
         os.setsid()
         _connect(connection, lifeline)

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sampcd.errors import SampcdError
-from sampcd.workers import autoload, inside
+from sampcd.workers import autoload, inside, tuning
 from sampcd.workers.channel import Returned
 from sampcd.workers.handle import SERVER_TIMEOUT, Forked, Spawned, Worker, WorkerError
 from sampcd.workers.scratch import Scratch
 from sampcd.workers.spares import Spares
 from sampcd.workers.steps import Step
+from sampcd.workers.turns import Turns
 from sampcd.workers.warm import Place, WarmTree
 
 Job = TypeVar("Job")
@@ -25,11 +26,6 @@ T = TypeVar("T")
 
 # Windows has no fork, and macOS's system libraries do not survive one.
 CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
-# Neither changes a result, and the user's own settings outrank them.
-_TUNING = {
-    "OMP_WAIT_POLICY": "PASSIVE",  # an idle thread that spins takes its core from another worker
-    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages make a large process quicker to fork
-}
 
 
 class Pool:
@@ -56,7 +52,7 @@ class Pool:
             raise SampcdError("a memory limit needs Linux")
         self._own_modules, self._memory_limit, self._await_exits = own_modules, memory_limit, await_exits
         self._pythonpath = [str(folder) for folder in pythonpath]
-        self._environment = _TUNING | autoload.environment(pythonpath) | dict(environment)
+        self._environment = tuning.VARIABLES | autoload.environment(pythonpath) | dict(environment)
         if entries := self._environment.get("PYTHONPATH"):  # workers have another working directory
             self._environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, entries.split(os.pathsep)))
         self.forks = fork and CAN_FORK
@@ -118,13 +114,13 @@ class Pool:
                 self._close(worker)
         self._stopped = False
 
-    def prewarm(self, steps: Sequence[Step]) -> None:
+    def prewarm(self, steps: Sequence[Step]) -> list[Future[Any]]:
         """Starts on steps that every job will need, while the caller is still finding the jobs."""
-        if self.forks:
-            for _ in range(2):
-                self.tree.expect(steps)
-            for place in self._places:
-                self._submit(partial(self.tree.find, steps), place)
+        if not self.forks:
+            return []
+        for _ in range(2):
+            self.tree.expect(steps)
+        return [self._submit(partial(self.tree.find, steps), place) for place in self._places]
 
     def run(
         self, function: Callable[[Job], T], jobs: Iterable[Job], steps: Callable[[Job], Sequence[Step]] = lambda _: ()
@@ -136,24 +132,13 @@ class Pool:
         tickets = {object(): job for job in jobs}
         with self._lock:
             self._waiting.update((ticket, steps(job)) for ticket, job in tickets.items())
-
-        progress, finished = threading.Condition(), 0
-
-        def wait_until(count: int) -> None:
-            with progress:
-                progress.wait_for(lambda: finished >= count)
+        turns = Turns(self._jobs)
 
         def begin(position: int, ticket: object) -> T:
-            nonlocal finished
             with self._lock:
                 self._waiting.pop(ticket, None)
-            self._thread.await_turn = partial(wait_until, position + 1 - self._jobs)
-            try:
+            with turns.of(position) as self._thread.await_turn:
                 return function(tickets[ticket])
-            finally:
-                with progress:
-                    finished += 1
-                    progress.notify_all()
 
         for future in as_completed([self._submit(partial(begin, n), ticket) for n, ticket in enumerate(tickets)]):
             self._unfinished.discard(future)  # its callback may come later

@@ -12,14 +12,17 @@ import warnings
 from bisect import bisect_right
 from typing import Any, TextIO
 
-from xdoctest.directive import Directive
+from xdoctest.directive import Directive, RuntimeState
 from xdoctest.doctest_example import DocTest
 from xdoctest.doctest_part import DoctestPart
+from xdoctest.utils import CaptureStdout
 
 from sampcd.doctester.executors.session import Command, Session
+from sampcd.workers import tuning
 
 _GUARD = "<statement>"  # no example can spell this name
 _OWN_LOOP = ("asyncio.run(", "run_until_complete(")
+_MOST_PADDING = 10_000  # up to here, empty lines are quicker than renumbering a tree
 _TEE_OUTPUT = 2  # at this verbosity, what a thread prints between statements still reaches the real stream
 
 
@@ -90,10 +93,8 @@ def _show_warning(
 def _parts(session: Session) -> list[_Part]:
     starts = [command.line for command in session.commands]
     bodies: list[list[ast.stmt]] = [[] for _ in starts]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for node in ast.increment_lineno(ast.parse(session.source, session.filename), session.lines_above).body:
-            bodies[bisect_right(starts, node.lineno) - 1].append(node)
+    for node in _parse(session).body:
+        bodies[bisect_right(starts, node.lineno) - 1].append(node)
     # One loop lasts from the first await to the last, except for statements that start their own.
     awaiting = [command.line for command in session.commands if command.awaits] or [0]
     futures: list[ast.stmt] = []
@@ -106,6 +107,14 @@ def _parts(session: Session) -> list[_Part]:
     return parts
 
 
+def _parse(session: Session) -> ast.Module:
+    padding = min(session.lines_above, _MOST_PADDING)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        tree = ast.parse("\n" * padding + session.source, session.filename)
+    return tree if padding == session.lines_above else ast.increment_lineno(tree, session.lines_above - padding)
+
+
 def _guarded(body: list[ast.stmt], line: int) -> ast.With:
     at: dict[str, Any] = {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
     return ast.With([ast.withitem(ast.Name(_GUARD, ast.Load(), **at))], body or [ast.Pass(**at)], **at)
@@ -113,3 +122,12 @@ def _guarded(body: list[ast.stmt], line: int) -> ast.With:
 
 def execute(session: Session) -> None:
     _DocTest(session).run(verbose=_TEE_OUTPUT, on_error="raise")
+
+
+def _fill_typing_cache() -> None:
+    """xdoctest builds generic types as it runs, which a framework's import has pushed out of the cache."""
+    RuntimeState().set_report_style("udiff")
+    CaptureStdout()
+
+
+tuning.cache_fillers.append(_fill_typing_cache)

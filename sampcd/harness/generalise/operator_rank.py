@@ -7,9 +7,10 @@ from pathlib import Path
 from sampcd.devices.gap import EmulatorGap
 from sampcd.harness.generalise.functions import call_operator
 from sampcd.testspec.errors import MissingLibraryError
-from sampcd.workers import accelerators
+from sampcd.workers import accelerators, bytecode
 
 if __name__ == "__main__":
+    bytecode.cache_only_settled_files()
     job = Path(sys.argv[1])
     steps, arguments = pickle.loads(job.read_bytes())
     try:
