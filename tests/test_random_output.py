@@ -97,3 +97,12 @@ def test_the_reason_says_what_to_change(checked):
     assert examples["m.other_shape[0]"]["reason"] == "documented an array of shape [2], got [3]"
     remedy = "`torch.rand` draws at line 5; call `torch.manual_seed(0)` before it"
     assert ("shape, dtype and device" if shape_only else remedy) in examples["m.direct[0]"]["reason"]
+
+
+def test_code_too_long_to_follow_excuses_nothing(project):
+    project.config('enable = ["random-shape-only"]')
+    long = ">>> def f(x):\n" + "...     x = abs(x) + 1\n" * 1000 + ">>> _ = f(1)\n" * 50
+    project.page(
+        "p.md", f">>> import random\n>>> def seed(): random.seed(0)\n{long}>>> seed()\n>>> random.random()\n0.5"
+    )
+    assert project.run("check", "p.md").statuses == ["failed"]

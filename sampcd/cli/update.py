@@ -3,9 +3,10 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import wait
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 
 import click
@@ -13,7 +14,7 @@ import click
 from sampcd.cli import interrupts
 from sampcd.cli.request import Request
 from sampcd.doctester import randomness
-from sampcd.model import Block, Status, TestResult
+from sampcd.model import Block, Status, TestResult, group_units
 from sampcd.report.annotations import guarded
 from sampcd.report.paths import shown
 from sampcd.update import corrections, doubts, patch
@@ -42,11 +43,11 @@ class _Update:
         for block in blocks:
             self._by_file[block.path].append(block)
         self._results = {result.id: result for result in results}
-        self._failed = [b for b in blocks if b.id in self._results and self._results[b.id].status is Status.FAILED]
+        self._failed = {result.id for result in results if result.status is Status.FAILED}
         self._refusals: dict[str, str] = {}
 
     def run(self) -> tuple[list[TestResult], list[str]]:
-        for block in self._failed:
+        for block in self._pending():
             with self._refusing([block]):
                 self._admit(self._results[block.id])
         found = self._correct()
@@ -67,7 +68,8 @@ class _Update:
         return list(self._results.values()), notes or ["no output to update"]
 
     def _pending(self, path: Path | None = None) -> list[Block]:
-        return [block for block in self._failed if block.id not in self._refusals and path in (None, block.path)]
+        blocks = self._by_file[path] if path else self._blocks
+        return [block for block in blocks if block.id in self._failed and block.id not in self._refusals]
 
     @contextlib.contextmanager
     def _refusing(self, blocks: Sequence[Block]) -> Iterator[None]:
@@ -104,20 +106,25 @@ class _Update:
         size = self._request.device.jobs(self._config)
         return [seeds[start : start + size] for start in range(0, len(seeds), size)]
 
-    def _above(self, block: Block) -> list[Block]:
-        page = self._by_file[block.path]
-        return page[: page.index(block)] if block.on_page else []
-
-    def _with_above(self, blocks: Sequence[Block]) -> set[str]:
-        return {each.id for block in blocks for each in (*self._above(block), block)}
+    def _replays(self, blocks: Sequence[Block]) -> list[list[Block]]:
+        """What runs for these blocks: each by itself, or its page down to the last of them."""
+        ids = _ids([blocks])
+        units = list(group_units(self._blocks, ids))
+        for unit in units:
+            while unit[-1].id not in ids:
+                unit.pop()
+        return units
 
     def _correct(self) -> dict[str, list[Correction]]:
-        ids = self._with_above(self._pending())
+        replays = self._replays(self._pending())
+        ids = _ids(replays)
         runs = [run for seeds in self._batches(_HASH_SEEDS) for run in self._check(self._blocks, ids, seeds)]
+        unsettled = dict(doubt for unit in replays for doubt in doubts.about_page(unit, runs[0]))
         found = {}
         for block in self._pending():
             with self._refusing([block]):
-                doubts.check_page(self._above(block), block, runs[0])
+                if block.id in unsettled:
+                    raise Refused(unsettled[block.id])
                 recordings = [run[block.id] for run in runs]
                 found[block.id] = corrections.find(self._results[block.id], recordings, self._config)
                 doubts.check_whole(block, found[block.id])
@@ -148,17 +155,21 @@ class _Update:
         with self._request.doctester().runner(self._request.environment) as runner, interrupts.allowed():
             for _ in range(_SPAWNED_PROOFS if self._config.spawn else _FORKED_PROOFS):
                 chosen = [block for block in self._pending() if spent[block.id] < _PROOF_SECONDS]
-                latest = {r.id: r for r in runner.run(revised, self._with_above(chosen), keep_warm=True)}
+                replays = self._replays(chosen)
+                latest = {r.id: r for r in runner.run(revised, _ids(replays), keep_warm=True)}
+                # A page's earlier blocks are replayed, so their time counts too.
+                taken = _running_totals(replays, {name: result.seconds for name, result in latest.items()})
                 for block in chosen:
                     proofs[block.id] = latest[block.id]
-                    # A page's earlier blocks are replayed, so their time counts too.
-                    spent[block.id] += sum(latest[each].seconds for each in self._with_above([block]))
+                    spent[block.id] += taken[block.id]
                     self._demand_pass(latest[block.id])
         return proofs
 
     def _reorder_sets(self, revised: Sequence[Block], found: dict[str, list[Correction]]) -> None:
         """Forks share a hash seed, and each new one costs the imports, so only likely blocks get more of them."""
-        likely = {b.id for b in self._pending() if doubts.may_follow_hashes([*self._above(b), b], found[b.id])}
+        replays = self._replays(self._pending())
+        sets = _running_totals(replays, {block.id: doubts.makes_set(block) for unit in replays for block in unit})
+        likely = {b.id for b in self._pending() if sets[b.id] or doubts.may_show_set(found[b.id])}
         for seeds in self._batches(_MORE_HASH_SEEDS):
             likely -= self._refusals.keys()
             for run in self._check(revised, likely, seeds):
@@ -174,9 +185,10 @@ class _Update:
     def _drop_refused(self, sources: dict[Path, Source]) -> None:
         for path, source in sources.items():
             pending = self._pending(path)
+            kept = _ids([pending])
             # At run time APIs may share a text, which has to suit them all.
             for other in self._by_file[path]:
-                if other.id in self._results and other not in pending:
+                if other.id in self._results and other.id not in kept:
                     source.drop(other)
             for block in pending:
                 if not source.has_edits(block):
@@ -196,6 +208,19 @@ class _Update:
             if block.id in self._results:
                 self._results[block.id] = _moved(self._results[block.id], source)
         return f"updated {what}: {', '.join(proof.id for proof in proofs)}"
+
+
+def _ids(units: Iterable[Iterable[Block]]) -> set[str]:
+    return {block.id for unit in units for block in unit}
+
+
+def _running_totals(units: Iterable[Sequence[Block]], amounts: Mapping[str, float]) -> dict[str, float]:
+    """By id, the sum over each block and those above it."""
+    totals: dict[str, float] = {}
+    for unit in units:
+        names = [block.id for block in unit]
+        totals.update(zip(names, accumulate(amounts[name] for name in names), strict=True))
+    return totals
 
 
 def _moved(result: TestResult, source: Source) -> TestResult:

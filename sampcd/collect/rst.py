@@ -139,6 +139,9 @@ class _Hooks:
         reading.depth -= 1
         return end
 
+    def explicit_list(self, blank_finish: bool) -> None:
+        """docutils would copy the rest of the text for the directives that follow. The current state reads them too."""
+
     def run_directive(self: Any, directive: object, match: object, type_name: str, presets: object) -> Any:
         return self.unknown_directive(type_name)
 

@@ -6,7 +6,7 @@ import keyword
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timezone
 from itertools import pairwise
 from pathlib import Path
@@ -64,12 +64,14 @@ def _initial(line: str) -> str:
     return re.sub(r"[-\d]", "0", line.lstrip()[:1])
 
 
-def may_follow_hashes(blocks: Sequence[Block], corrections: Sequence[Correction]) -> bool:
-    """Whether a set's order may show: the code makes a set, or the output holds one or several strings."""
+def may_show_set(corrections: Sequence[Correction]) -> bool:
+    """Whether the output holds a set, or several strings that may be in a set's order."""
     outputs = ["\n".join(correction.lines) for correction in corrections]
-    if any(_PRINTED_SET.search(text) or len(_QUOTED.findall(text)) > 1 for text in outputs):
-        return True
-    return any(_makes_set(source) for block in blocks for source in _code(block))
+    return any(_PRINTED_SET.search(text) or len(_QUOTED.findall(text)) > 1 for text in outputs)
+
+
+def makes_set(block: Block) -> bool:
+    return any(map(_makes_set, _code(block)))
 
 
 def _makes_set(source: str) -> bool:
@@ -83,18 +85,19 @@ def _makes_set(source: str) -> bool:
     )
 
 
-def check_page(earlier: Sequence[Block], block: Block, results: Mapping[str, TestResult]) -> None:
-    """Refuses a block that may print what it does only because code above it on the page failed to run."""
+def about_page(blocks: Sequence[Block], results: Mapping[str, TestResult]) -> Iterator[tuple[str, str]]:
+    """The id of each block that may print what it does only because code above it failed to run, and the cause."""
     unsettled: set[str] = set()
     culprit = ""
-    for above in earlier:
-        if unfinished := _names(_unfinished(above, results[above.id])):
+    for block in blocks:
+        names = _names(_code(block))
+        if shared := unsettled & names:
+            yield block.id, f"`{min(shared)}` may depend on {culprit}, which does not run to its end"
+        if unfinished := _names(_unfinished(block, results[block.id])):
             unsettled |= unfinished
-            culprit = culprit or above.id
-        if not unsettled.isdisjoint(names := _names(_code(above))):
+            culprit = culprit or block.id
+        if not unsettled.isdisjoint(names):
             unsettled |= names
-    if shared := unsettled & _names(_code(block)):
-        raise Refused(f"`{min(shared)}` may depend on {culprit}, which does not run to its end")
 
 
 def _unfinished(block: Block, result: TestResult) -> list[str]:

@@ -5,9 +5,11 @@ import io
 import tempfile
 import time
 import tokenize
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from sampcd import atomic, syntax
@@ -113,17 +115,24 @@ class Source:
         return self._unsafe(indices[:half]) + self._unsafe(indices[half:]) if half else indices
 
     def _is_faithful(self, indices: Sequence[int]) -> bool:
-        draft = self._draft(indices)
-        wanted = [_content(block, self._corrections[i] if i in indices else ()) for i, block in enumerate(self._blocks)]
+        draft, corrections = self._draft(indices), {index: self._corrections[index] for index in indices}
+        wanted = [_content(block, corrections.get(index, ())) for index, block in enumerate(self._blocks)]
         if [_content(block, ()) for block in self._collect(draft)] != wanted:
             return False
         return not self._is_python or _structure(draft) == _structure(self.old)
 
     def moved(self, line: int) -> int:
-        """Where a line of the old content is in the new."""
-        above = [e for made in self._edits.values() for e in made if bisect_right(self._starts, e.start) < line]
+        """Where a line of the old content is in the written one."""
+        lines, shifts = self._shifts
+        return line + shifts[bisect_left(lines, line)]
+
+    @cached_property
+    def _shifts(self) -> tuple[list[int], list[int]]:
+        """The line of each edit, in order, and how many lines the edits before it have added."""
+        made = sorted((edit for each in self._edits.values() for edit in each), key=lambda edit: edit.start)
         count = quoting.LINE_END.findall
-        return line + sum(len(count(edit.text)) - len(count(self._text, edit.start, edit.end)) for edit in above)
+        added = (len(count(edit.text)) - len(count(self._text, edit.start, edit.end)) for edit in made)
+        return [bisect_right(self._starts, edit.start) for edit in made], list(accumulate(added, initial=0))
 
     def check_unchanged(self) -> None:
         if self._read() != self.old:

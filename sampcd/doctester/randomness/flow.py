@@ -24,6 +24,7 @@ _QUANTISES = re.compile(
 )
 _SELECTS = re.compile(r"nonzero|unique\w*|masked_select|argwhere")
 _MOST_CALLS = 200
+_MOST_NODES_IN_CALLS = 300_000  # for a whole page, as each call is followed anew
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
@@ -47,7 +48,7 @@ class Flow:
         self._seeded: set[str] = set()
         self._shown: list[Draw | None] = []
         self._returned: list[Draw | None] = []
-        self._line = self._calls = 0
+        self._line = self._calls = self._nodes_in_calls = 0
 
     def run(self, source: str, line: int) -> Sequence[Draw | None]:
         """Takes in a statement, and gives the draw behind each value that it shows."""
@@ -57,7 +58,12 @@ class Flow:
         except RecursionError:
             self._values = ChainMap()
             return ()
-        return self._shown
+        return () if self._has_given_up else self._shown
+
+    @property
+    def _has_given_up(self) -> bool:
+        """Then for good, since a call that was not followed may have set a seed."""
+        return self._nodes_in_calls > _MOST_NODES_IN_CALLS
 
     def _statements(self, nodes: Iterable[ast.AST]) -> None:
         for node in nodes:
@@ -183,7 +189,7 @@ class Flow:
     def _enter(self, name: str, given: Draw | None) -> Draw | None:
         """Follows a call of the example's own function, or the making of one of its classes."""
         self._calls += 1
-        if self._calls > _MOST_CALLS:
+        if self._calls > _MOST_CALLS or self._has_given_up:
             return None
         definition, line = self._definitions.pop(name)  # so that recursion ends
         outer = self._values, self._returned, self._line
@@ -191,7 +197,9 @@ class Flow:
         body = definition.body
         if is_class:
             body = [s for m in body if isinstance(m, ast.FunctionDef) and m.name == "__init__" for s in m.body]
-        parameters = {node.arg: given for node in ast.walk(definition) if isinstance(node, ast.arg)}
+        nodes = list(ast.walk(definition))
+        self._nodes_in_calls += len(nodes)
+        parameters = {node.arg: given for node in nodes if isinstance(node, ast.arg)}
         self._values, self._returned, self._line = self._values.new_child(parameters), [], line
         self._statements(body)
         draw = self._values.get("self") if is_class else _first(self._returned)
