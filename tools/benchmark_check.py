@@ -1,14 +1,13 @@
 """Times the commands for doc examples, each beside its peer. It needs Paddle and torch, and should have no network."""
 
-import json
 import random
+import re
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timing import best, main, module, sampcd, seconds, show
+from timing import ENVIRONMENT, best, main, module, sampcd, show, side_by_side
 
 from sampcd import load_config
 from sampcd.collect import collect, discovery
@@ -33,10 +32,8 @@ def fresh(_: Path, repeat: int) -> None:
     plans = [plan(block, config, Requirements({"CPU"}, config)) for block in collect(packages, config)]
     scripts = ["\n".join([config.preamble, *(check.source for check in p.checks)]) for p in plans if p.runs]
     [ours] = best(sampcd("check", *packages, "--preset", "paddle"), repeat=repeat)
-    started = time.monotonic()
-    with ThreadPoolExecutor(config.jobs) as threads:
-        list(threads.map(lambda script: seconds(["-c", script]), random.Random(0).sample(scripts, FRESH_SAMPLE)))
-    theirs = (time.monotonic() - started) * len(scripts) / FRESH_SAMPLE
+    sample = random.Random(0).sample(scripts, FRESH_SAMPLE)
+    theirs = side_by_side([["-c", script] for script in sample]) * len(scripts) / FRESH_SAMPLE
     show("check paddle.nn paddle.tensor", ours, "a fresh interpreter for each", theirs)
 
 
@@ -51,8 +48,12 @@ def xdoctest(_: Path, repeat: int) -> None:
 
 
 def whole(folder: Path, _: int) -> None:
-    ours = seconds(sampcd("check", "paddle", "--preset", "paddle", "--json", folder / "all.json"))
-    work = sum(example["seconds"] for example in json.loads((folder / "all.json").read_bytes())["examples"])
+    """The times come from `--durations`, since `--json` would also look for every public API."""
+    command = [sys.executable, *sampcd("check", "paddle", "--preset", "paddle", "--durations=0", "--verbose")]
+    started = time.monotonic()
+    printed = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True).stdout
+    ours = time.monotonic() - started
+    work = sum(map(float, re.findall(r"^ +([\d.]+) s  ", printed.rpartition("\nSlowest:")[2], re.M)))
     show("check paddle", ours, "its examples' time, over the cores", work / load_config().jobs)
 
 

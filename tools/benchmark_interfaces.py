@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from timing import best, main, module, sampcd, show
+from timing import best, main, module, sampcd, show, side_by_side
 
 SPECS = Path(__file__).resolve().parents[1] / "specs"
 IMPORT = ["-c", "import torch"]
@@ -109,9 +109,10 @@ def generalise(folder: Path, repeat: int) -> None:
     (work / "numpy.yaml").write_text(gloo.replace("executable: matmul_allreduce.py", "operator: op.py:run"))
     (work / "op.py").write_text("def run(a, b, *, world_size): return (world_size * a.astype('f') @ b).astype(a.dtype)")
     one = sampcd("ops", "generalise", "generalise.yaml", "--case", "mm-ar-correctness-test-fp16-w2-m8k16n9")
-    torch, *times = best(IMPORT, one, sampcd("ops", "generalise", "numpy.yaml"), repeat=repeat, folder=work)
-    for name, ours in zip(("one case on two gloo ranks", "100 cases in numpy"), times, strict=True):
-        show(f"ops generalise, {name}", ours, "import torch", torch)
+    torch, small, large = best(IMPORT, one, sampcd("ops", "generalise", "numpy.yaml"), repeat=repeat, folder=work)
+    show("ops generalise, one case on two gloo ranks", small, "import torch", torch)
+    ranks = side_by_side([["-c", "import numpy"]] * (50 * 2 + 50 * 3))
+    show("ops generalise, 100 cases in numpy", large, "import numpy, once for each rank", ranks)
 
 
 if __name__ == "__main__":

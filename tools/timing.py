@@ -7,7 +7,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from sampcd import load_config
 
 # Without cached bytecode, a command would mostly be timed compiling.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -30,6 +33,14 @@ def seconds(arguments: Sequence[object], folder: Path | None = None) -> float:
 def best(*commands: Sequence[object], repeat: int, folder: Path | None = None) -> list[float]:
     rounds = [[seconds(command, folder) for command in commands] for _ in range(repeat)]
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def side_by_side(commands: Sequence[Sequence[object]]) -> float:
+    """The wall time of all, one for each core at a time."""
+    started = time.monotonic()
+    with ThreadPoolExecutor(load_config().jobs) as threads:
+        list(threads.map(seconds, commands))
+    return time.monotonic() - started
 
 
 def module(file: Path, count: int, *lines: str) -> Path:

@@ -26,6 +26,7 @@ from sampcd.model import Block, Line
 
 # Directives, comments and literal blocks, which are all that we look for, cannot be written without one of these.
 _MARKER = re.compile(r"::|\.\.(?<!\.\.\.)(?!\S)")
+_DIRECTIVE = dict(states.Body.explicit.constructs)[states.Body.directive]
 # Their content is not reStructuredText.
 _VERBATIM_DIRECTIVES = {"raw", "math", "parsed-literal", "graphviz", "mermaid", "testoutput"}
 _API_DIRECTIVE = re.compile(r"(py:|auto)?(function|class|method|staticmethod|classmethod|attribute|property|data)")
@@ -142,8 +143,14 @@ class _Hooks:
     def explicit_list(self, blank_finish: bool) -> None:
         """docutils would copy the rest of the text for the directives that follow. The current state reads them too."""
 
-    def run_directive(self: Any, directive: object, match: object, type_name: str, presets: object) -> Any:
-        return self.unknown_directive(type_name)
+    def explicit_construct(self: Any, match: re.Match[str]) -> Any:
+        if found := _DIRECTIVE.match(match.string):  # docutils' table of constructs would pass over our `directive`
+            return self.directive(found)
+        return states.Body.explicit_construct(self, match)  # type: ignore[no-untyped-call]
+
+    def directive(self: Any, match: re.Match[str], **presets: object) -> Any:
+        """Without looking it up, which would import Pygments or Pillow."""
+        return self.unknown_directive(match[1])
 
     def unknown_directive(self: Any, type_name: str) -> tuple[list[nodes.Node], bool]:
         machine, name = self.state_machine, type_name.lower()
