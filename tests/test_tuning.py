@@ -11,6 +11,11 @@ from sampcd.workers.tuning import PAYS_FROM_FORK
 pytestmark = pytest.mark.skipif(not CAN_FORK, reason="needs fork and /proc")
 
 
+def assert_passes_often(project, block):
+    project.module("m.py", **{f"f{n}": block for n in range(PAYS_FROM_FORK + 2)})
+    assert set(project.run("check", "m.py").statuses) == {"passed"}
+
+
 def test_a_fork_that_an_example_makes_gets_new_log_locks(project):
     project.write("lib.py", "import logging\nhandler = logging.Handler()")
     block = """
@@ -23,16 +28,19 @@ def test_a_fork_that_an_example_makes_gets_new_log_locks(project):
         >>> os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         1
     """
-    project.module("m.py", a=block, b=block)
-    assert project.run("check", "m.py").statuses == ["passed"] * 2
+    assert_passes_often(project, block)
 
 
-def test_a_library_still_hears_of_each_fork(project):
-    project.write(
-        "lib.py", "import os\npids = []\nos.register_at_fork(after_in_child=lambda: pids.append(os.getpid()))"
-    )
-    project.module("m.py", **dict.fromkeys("ab", ">>> import lib, os\n>>> lib.pids == [os.getpid()]\nTrue"))
-    assert project.run("check", "m.py").statuses == ["passed"] * 2
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "os.register_at_fork(after_in_child=note)",
+        "handler = type('Handler', (logging.Handler,), {'_at_fork_reinit': note})()",
+    ],
+)
+def test_a_library_still_hears_of_each_fork(project, hook):
+    project.write("lib.py", f"import logging, os\npids = []\ndef note(*_): pids.append(os.getpid())\n{hook}")
+    assert_passes_often(project, ">>> import lib, os\n>>> lib.pids == [os.getpid()]\nTrue")
 
 
 @pytest.mark.parametrize("is_there", [True, False])
@@ -60,24 +68,27 @@ def test_code_has_its_physical_line_however_far_down(project, above):
     assert project.run("check", "page.md").statuses == ["passed"]
 
 
-def test_update_overlaps_the_imports_of_its_hash_seeds_but_not_their_examples(project):
-    marks = project.root
+@pytest.mark.parametrize("preamble", ["", "import paddle, lib"])
+def test_update_overlaps_a_frameworks_imports_and_nothing_else(project, preamble):
+    project.config(f"preamble = {preamble!r}")
     project.write(
-        "lib.py",
+        "paddle.py",
         f"""
         import os, time
         if (seed := os.environ["PYTHONHASHSEED"]) in ("1", "2"):
-            os.mkdir({str(marks)!r} + "/" + seed)
-            while not all(os.path.exists({str(marks)!r} + "/" + each) for each in "12"):
+            os.mkdir({str(project.root)!r} + "/" + seed)
+            while not all(os.path.exists({str(project.root)!r} + "/" + each) for each in "12"):
                 time.sleep(0.01)
-
-        def alone():
-            os.mkdir({str(marks / "running")!r})
-            time.sleep(0.1 * (seed in ("1", "2")))
-            os.rmdir({str(marks / "running")!r})
-            return 7
         """,
     )
-    file = project.module("m.py", f=">>> import lib\n>>> lib.alone()\n0")
+    project.write(
+        "lib.py",
+        f"""
+        import fcntl
+        held = open({str(project.root / "lock")!r}, "a")
+        fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        """,
+    )
+    file = project.module("m.py", f=">>> import paddle, lib\n>>> 7\n0")
     run = project.run("check", "m.py", "--update", "-j2", "--timeout", "10", env={"PYTHONHASHSEED": "77"})
-    assert run.statuses == ["passed"] and " 7\n" in file.read_text()
+    assert run.statuses == ["passed"] and " 7\n        7\n" in file.read_text()

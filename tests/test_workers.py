@@ -12,6 +12,7 @@ from sampcd.workers.pool import CAN_FORK
 linux_only = pytest.mark.skipif(not CAN_FORK, reason="needs fork and /proc")
 both_ways = pytest.mark.parametrize("way", [[], ["--spawn"]], ids=["fork", "spawn"])
 FINE = ">>> 1 + 1\n2"
+OWN_MODULE = ">>> open('own.py', 'w').close()\n>>> import lib, os, own\n>>> os.path.isdir('__pycache__')\nTrue"
 
 
 def counting_library(project, name="lib", body=""):
@@ -57,16 +58,19 @@ def test_no_state_passes_between_examples(project, way):
 @both_ways
 def test_an_edit_within_the_same_second_is_seen(project, way):
     project.module("m.py", f=">>> import lib\n>>> lib.value\n1")
-    moment, caching = time.time() + 2, {"PYTHONDONTWRITEBYTECODE": ""}
-    for value, status in ((1, "passed"), (2, "failed")):
-        os.utime(project.write("lib.py", f"value = {value}"), (moment, moment))
-        assert project.run("check", "m.py", *way, env=caching).statuses == [status]
+    library, caching = project.write("lib.py", "value = 1"), {"PYTHONDONTWRITEBYTECODE": ""}
+    project.config(f"preamble = \"__import__('os').utime({str(library)!r})\"")  # just saved, however slow the start
+    assert project.run("check", "m.py", *way, env=caching).statuses == ["passed"]
+    saved = library.stat().st_mtime
+    project.config("")
+    os.utime(project.write("lib.py", "value = 2"), (saved, saved))
+    assert project.run("check", "m.py", *way, env=caching).statuses == ["failed"]
 
 
-def test_an_older_file_still_gets_its_bytecode_cached(project):
-    project.module("m.py", f=">>> import lib")
+def test_an_older_file_and_an_examples_own_get_their_bytecode_cached(project):
+    project.module("m.py", f=OWN_MODULE)
     os.utime(project.write("lib.py", "value = 1"), (time.time() - 60,) * 2)
-    project.run("check", "m.py", env={"PYTHONDONTWRITEBYTECODE": ""})
+    assert project.run("check", "m.py", env={"PYTHONDONTWRITEBYTECODE": ""}).statuses == ["passed"]
     assert list(project.root.glob("__pycache__/lib.*.pyc"))
 
 

@@ -96,14 +96,18 @@ class _Update:
         request = replace(self._request, config=replace(self._config, record=True))
         with contextlib.ExitStack() as stack:
             environments = (request.environment | {"PYTHONHASHSEED": seed} for seed in seeds)
-            runners = [stack.enter_context(request.doctester().runner(each)) for each in environments]
+            runners = [stack.push(request.doctester().runner(each)) for each in environments]
             with interrupts.allowed():
-                # Only the imports overlap. An example may not bear a copy of itself beside it.
-                wait([warming for runner in runners for warming in runner.prewarm(blocks, ids)])
-                return [{result.id: result for result in runner.run(blocks, ids)} for runner in runners]
+                wait([loading for runner in runners for loading in runner.import_frameworks(blocks, ids)])
+            runs = []
+            for runner in runners:  # in turn, as two copies of an example could get in each other's way
+                with runner, interrupts.allowed():
+                    runs.append({result.id: result for result in runner.run(blocks, ids)})
+            return runs
 
     def _batches(self, seeds: Sequence[str]) -> list[Sequence[str]]:
-        size = self._request.device.jobs(self._config)
+        device = self._request.device
+        size = max(device.jobs(self._config) // (len(device.cards) or 1), 1)  # a run imports once for each card
         return [seeds[start : start + size] for start in range(0, len(seeds), size)]
 
     def _replays(self, blocks: Sequence[Block]) -> list[list[Block]]:

@@ -141,7 +141,7 @@ class _Hooks:
         return end
 
     def explicit_list(self, blank_finish: bool) -> None:
-        """docutils would copy the rest of the text for the directives that follow. The current state reads them too."""
+        """Does nothing. docutils copies the rest of the text to read further directives, which this state can too."""
 
     def explicit_construct(self: Any, match: re.Match[str]) -> Any:
         if found := _DIRECTIVE.match(match.string):  # docutils' table of constructs would pass over our `directive`

@@ -21,6 +21,7 @@ class Neighbours:
             self._steps = np.diff(sizes)  # to the float above; the one below is no further
             allowed = np.append(self._steps <= atol + rtol * sizes[:-1], False)
         allowed[0] = False  # the bits below a zero's are a NaN's
+        # The first run of magnitudes, as bits, whose step is within the tolerance.
         self._first = int(allowed.argmax())
         self._end = self._first + int(allowed[self._first :].argmin())
 

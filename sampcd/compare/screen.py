@@ -8,8 +8,8 @@ from sampcd.compare.dtypes import Array, DType, holder, kind_of
 from sampcd.compare.neighbours import Neighbours
 from sampcd.compare.widen import widen
 
-# Clearing by bits pays if it leaves at most one element in so many. If it does not, it rests for as many chunks.
-_ONE_IN = 8
+_MOST_LEFT = 1 / 8  # the share of a chunk that clearing by bits may leave, and still pay
+_CHUNKS_OF_REST = 8  # after one where it did not
 
 
 class Screen:
@@ -36,10 +36,10 @@ class Screen:
             self._resting -= 1
         elif self._has_neighbours:
             apart = self._neighbours().apart(actual, golden, ceiling)
-            if np.count_nonzero(apart) * _ONE_IN <= apart.size:
+            if np.count_nonzero(apart) <= _MOST_LEFT * apart.size:
                 left = np.flatnonzero(apart)
                 return left[self._by_value(actual[left], golden[left], ceiling)] if left.size else left
-            self._resting = _ONE_IN
+            self._resting = _CHUNKS_OF_REST
         return self._by_value(actual, golden, ceiling)
 
     def _by_value(self, actual: Array, golden: Array, ceiling: float) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
+from itertools import takewhile
 from typing import Any, Protocol
 
 from sampcd.config import Config
@@ -17,6 +18,8 @@ from sampcd.doctester.supervisor import Supervisor, Unit
 from sampcd.model import Block, Problem, Status, TestResult, group_units
 from sampcd.rules import Rule
 from sampcd.testspec.tolerances import BadSpec, SpecTolerances
+from sampcd.workers.accelerators import FRAMEWORKS
+from sampcd.workers.steps import Import, Step, opening_imports, shared_start
 
 
 class RunsBlocks(Protocol):
@@ -54,7 +57,7 @@ class Runner:
         distributed = capabilities.resolve(["DISTRIBUTED"], config) - capabilities.resolve([device.capability], config)
         self._of_many_cards = {f"env:{name}" for name in distributed}
         self._editing: warmup.Editing | None = None
-        self._preamble = self._device_steps + warmup.preamble_steps(config.preamble)
+        self._preamble: tuple[Step, ...] = self._device_steps + warmup.preamble_steps(config.preamble)
         self._read_project()
 
     def _read_project(self) -> None:
@@ -90,12 +93,18 @@ class Runner:
         """What made the run slower than it could be."""
         return [f"each example ran {step} for itself: {cause}" for step, cause in self._pool.tree.unshared.items()]
 
-    def prewarm(self, blocks: Sequence[Block], selected: Collection[str]) -> list[Future[Any]]:
-        """Starts on the imports of the first selected unit that runs, which the others are likely to share."""
-        for plans in self._plans_by_unit(blocks, selected):
-            if (running := [p for p in plans if p.runs]) and not (unit := self._unit(running)).runs_alone:
-                return self._pool.prewarm(unit.steps)
-        return self._pool.prewarm(self._preamble)
+    def import_frameworks(self, blocks: Sequence[Block], selected: Collection[str]) -> list[Future[Any]]:
+        """Starts on the frameworks that every selected unit opens with, which may be done before entry.
+
+        Nothing else is safe beside another run: a project's own import may write a file, or hold a lock.
+        """
+        if not self._pool.forks:
+            return []
+        running = ([p for p in plans if p.runs] for plans in self._plans_by_unit(blocks, selected))
+        modules = shared_start([opening_imports(self._unit(plans).steps) for plans in running if plans])
+        ahead = tuple(Import(name, ahead=True) for name in takewhile(FRAMEWORKS.__contains__, modules))
+        self._preamble = ahead + self._preamble
+        return self._pool.prewarm(ahead)
 
     def run(self, blocks: Sequence[Block], selected: Collection[str], keep_warm: bool = False) -> Iterator[TestResult]:
         """Yields, as they come, the results of the blocks whose ids are selected.

@@ -4,17 +4,14 @@ A spare does the imports that the next jobs start with, but only those that a jo
 initialising an accelerator or holding anything that another job might want. The preamble's other code waits its turn.
 """
 
-import ast
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from sampcd.workers import inside
 from sampcd.workers.handle import Worker, WorkerError
-from sampcd.workers.steps import Import, Step
-
-Modules = tuple[str, ...]
+from sampcd.workers.steps import Modules, Step, opening_imports, shared_start
 
 
 class _Spare(NamedTuple):
@@ -39,9 +36,9 @@ class Spares:
 
     def take(self, steps: Sequence[Step], upcoming: Sequence[Sequence[Step]]) -> Worker:
         """A fresh interpreter for a job with these steps. This thread's next job is likely among `upcoming`."""
-        own = _opening(steps)
-        wanted = _shared([_opening(each) for each in upcoming])
-        while not (worker := self._prepared(own, _shared([own, wanted]))):
+        own = opening_imports(steps)
+        wanted = shared_start([opening_imports(each) for each in upcoming])
+        while not (worker := self._prepared(own, shared_start([own, wanted]))):
             pass  # each failure rules an import out
         if upcoming:
             spare = _Spare(self._launch(), self._as_far_as(wanted, if_unknown=False))
@@ -79,27 +76,3 @@ class Spares:
     def _as_far_as(self, modules: Modules, if_unknown: bool) -> Modules:
         counts = takewhile(lambda count: self._is_harmless.get(modules[:count], if_unknown), range(1, len(modules) + 1))
         return modules[: max(counts, default=0)]
-
-
-def _shared(lists: Sequence[Modules]) -> Modules:
-    return tuple(same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*lists, strict=False)))
-
-
-def _opening(steps: Sequence[Step]) -> Modules:
-    return tuple(dict.fromkeys(_imported_first(steps)))
-
-
-def _imported_first(steps: Sequence[Step]) -> Iterator[str]:
-    """Ends at `from a import f`, as a later import may replace `a.f`."""
-    for step in steps:
-        if isinstance(step, Import):
-            if step.name or step.ahead:
-                return
-            yield step.module
-            continue
-        for node in ast.parse(step.statements).body:
-            if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module
-            if not isinstance(node, ast.Import):
-                return
-            yield from (alias.name for alias in node.names)

@@ -4,7 +4,9 @@ import ast
 import linecache
 import marshal
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 
@@ -68,6 +70,32 @@ class Run:
 
 
 Step = Import | Run
+Modules = tuple[str, ...]
+
+
+def opening_imports(steps: Sequence[Step]) -> Modules:
+    """The modules that the steps import before they do anything else."""
+    return tuple(dict.fromkeys(_imported_first(steps)))
+
+
+def _imported_first(steps: Sequence[Step]) -> Iterator[str]:
+    """Ends at `from a import f`, as a later import may replace `a.f`."""
+    for step in steps:
+        if isinstance(step, Import):
+            if step.name or step.ahead:
+                return
+            yield step.module
+            continue
+        for node in ast.parse(step.statements).body:
+            if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module
+            if not isinstance(node, ast.Import):
+                return
+            yield from (alias.name for alias in node.names)
+
+
+def shared_start(lists: Sequence[Modules]) -> Modules:
+    return tuple(same[0] for same in takewhile(lambda same: len(set(same)) == 1, zip(*lists, strict=False)))
 
 
 def namespace(module: object) -> dict[str, Any]:

@@ -25,27 +25,40 @@ _LINKED_LATE = {"paddle": "libs/libmklml_intel.so"}
 cache_fillers: list[Callable[[], None]] = []
 """Each works out something that every fork would, and has no other effect."""
 
+_spares_log_locks = False
+
 
 def fork() -> int:
-    """`os.fork`, less the renewal of every log handler's lock. A server has one thread, so no other holds one."""
-    names = namespace(sys.modules.get("logging"))
-    if (handlers := names.get(_LOCKED_HANDLERS)) is None:
+    """`os.fork`. A busy server skips the renewal of each log handler's lock: it has no other thread to hold one."""
+    global _spares_log_locks
+    if not _spares_log_locks:
         return os.fork()
-    names[_LOCKED_HANDLERS] = made_meanwhile = set[object]()
+    names = vars(sys.modules["logging"])
+    made_meanwhile = set[object]()
+    handlers, names[_LOCKED_HANDLERS] = names[_LOCKED_HANDLERS], made_meanwhile
     try:
-        return os.fork()
+        pid = os.fork()
     finally:
         names[_LOCKED_HANDLERS] = handlers
         for handler in made_meanwhile:
             handlers.add(handler)
+    _spares_log_locks = pid != 0  # a child that is to be a server gets other handlers
+    return pid
 
 
 def for_many_forks() -> None:
+    global _spares_log_locks
+    _spares_log_locks = _log_handlers_only_renew_locks()
     for fill in cache_fillers:
         fill()
     if ctypes := sys.modules.get("ctypes"):  # every framework loads it, and a process without one is small
         _link_ahead(ctypes)
         _use_huge_pages(ctypes)
+
+
+def _log_handlers_only_renew_locks() -> bool:
+    handlers = namespace(sys.modules.get("logging")).get(_LOCKED_HANDLERS, ())
+    return {getattr(handler._at_fork_reinit, "__module__", None) for handler in handlers} == {"logging"}
 
 
 def _link_ahead(ctypes: ModuleType) -> None:

@@ -73,7 +73,7 @@ def find_difference(
     documented, actual = blank_out(documented, ignore).rstrip(), blank_out(actual, ignore).rstrip()
     if documented == actual:
         return None
-    # As most outputs that differ at all do. No token spans lines, so this spares splitting them into tokens.
+    # Most outputs that differ do so only in indentation. No token spans lines, so they need no splitting into tokens.
     if "NORMALIZE_WHITESPACE" in flags and _unindented(documented) == _unindented(actual):
         return None
     if "IGNORE_WHITESPACE" in flags and "".join(documented.split()) == "".join(actual.split()):

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from sampcd import syntax
 from sampcd.collect.python import dotted
@@ -49,6 +50,7 @@ class Flow:
         self._shown: list[Draw | None] = []
         self._returned: list[Draw | None] = []
         self._line = self._calls = self._nodes_in_calls = 0
+        self._outline = cache(_outline)
 
     def run(self, source: str, line: int) -> Sequence[Draw | None]:
         """Takes in a statement, and gives the draw behind each value that it shows."""
@@ -194,18 +196,24 @@ class Flow:
         definition, line = self._definitions.pop(name)  # so that recursion ends
         outer = self._values, self._returned, self._line
         is_class = isinstance(definition, ast.ClassDef)
-        body = definition.body
-        if is_class:
-            body = [s for m in body if isinstance(m, ast.FunctionDef) and m.name == "__init__" for s in m.body]
-        nodes = list(ast.walk(definition))
-        self._nodes_in_calls += len(nodes)
-        parameters = {node.arg: given for node in nodes if isinstance(node, ast.arg)}
+        body, names, size = self._outline(definition)
+        self._nodes_in_calls += size
+        parameters: dict[str, Draw | None] = dict.fromkeys(names, given)
         self._values, self._returned, self._line = self._values.new_child(parameters), [], line
         self._statements(body)
         draw = self._values.get("self") if is_class else _first(self._returned)
         self._values, self._returned, self._line = outer
         self._definitions[name] = definition, line
         return draw
+
+
+def _outline(definition: _Definition) -> tuple[list[ast.stmt], set[str], int]:
+    """The statements that a call runs, the names of all parameters in the definition, and the statements' size."""
+    body = definition.body
+    if isinstance(definition, ast.ClassDef):
+        body = [s for m in body if isinstance(m, ast.FunctionDef) and m.name == "__init__" for s in m.body]
+    names = {node.arg for node in ast.walk(definition) if isinstance(node, ast.arg)}
+    return body, names, sum(1 for statement in body for _ in ast.walk(statement))
 
 
 def _printed(argument: ast.expr) -> list[ast.expr]:
