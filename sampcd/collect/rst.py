@@ -261,8 +261,15 @@ class _Hooks:
         self.reading.section = title
 
 
+def _definition(state: Any, *_: object) -> Any:
+    """Such as `Args:` and its lines. The item is read without the list that docutils would build around it."""
+    body, _, offset, _ = state.state_machine.get_indented()
+    state.nested_parse(body, offset, nodes.definition())
+    return [], "Body", []
+
+
 _STATE_CLASSES = {
-    state.__name__: type(state.__name__, (_Hooks, state), {})
+    state.__name__: type(state.__name__, (_Hooks, state), {"indent": _definition} if state is states.Text else {})
     for state in (*states.state_classes, states.QuotedLiteralBlock)
 }
 

@@ -5,7 +5,7 @@ import random
 import signal
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import PurePath
 
 from sampcd.workers import accelerators, descendants
@@ -34,26 +34,31 @@ def _unseeded_keys() -> list[object]:
 _UNSEEDED_KEYS = _unseeded_keys()
 
 
+@cache
 def plan_random_state(fresh: bool) -> Callable[[], None]:
-    """What a fork calls to get its random state: a new one, except where warming set a seed."""
+    """What a fork calls to get its random state: a new one, except where warming set a seed. Warming outdates it."""
     actions: list[Callable[[], object]] = []
     state = random.getstate()
     if not fresh or _key(state) not in _UNSEEDED_KEYS:
         actions.append(partial(random.setstate, state))  # Python reseeds this one in every fork
     if fresh:
         if (numpy := sys.modules.get("numpy.random")) and numpy.get_bit_generator().seed_seq is not None:
-            actions.append(partial(numpy.seed, int.from_bytes(os.urandom(4), "big")))
+            actions.append(partial(_seed_anew, numpy.seed, 4))
         torch = getattr(sys.modules.get("torch"), "default_generator", None)
         paddle = getattr(sys.modules.get("paddle.base.core"), "default_cpu_generator", lambda: None)()
         for generator in (torch, paddle):
             if generator is not None and generator.initial_seed() not in _CHOSEN_SEEDS:
-                actions.append(partial(generator.manual_seed, int.from_bytes(os.urandom(7), "big")))
+                actions.append(partial(_seed_anew, generator.manual_seed, 7))
 
     def restore() -> None:
         for action in actions:
             action()
 
     return restore
+
+
+def _seed_anew(seed: Callable[[int], object], size: int) -> None:
+    seed(int.from_bytes(os.urandom(size), "big"))
 
 
 def _open_descriptors() -> set[tuple[int, str]]:

@@ -139,6 +139,7 @@ def warm(steps: Sequence[Step], record: bool) -> Warmed:
         for step in steps:
             step.perform()
             printed_by[step] = stdout.take()
+    forking.plan_random_state.cache_clear()
     gc.freeze()  # a collection in a fork would otherwise copy every page
     return Warmed(
         checkpoint.hazard(),
