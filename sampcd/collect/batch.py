@@ -12,7 +12,6 @@ from sampcd.model import Block
 
 # Below this, starting processes costs more than it saves.
 _PARALLEL_FROM_BYTES = 4 << 20
-_SHARES_PER_JOB = 4
 
 
 class _FromFile(Protocol):
@@ -32,19 +31,20 @@ def spread(
     read_all: Callable[[Sequence[Path], Config], list[_Found]], paths: Sequence[Path], config: Config, *modules: str
 ) -> list[_Found]:
     """What `read_all(paths, config)` gives. `modules` are those that it imports late, and that workers can share."""
-    size = sum(os.path.getsize(path) for path in paths if os.path.exists(path))
-    if config.jobs == 1 or len(paths) == 1 or size < _PARALLEL_FROM_BYTES:
+    sizes = {path: os.path.getsize(path) if os.path.exists(path) else 0 for path in paths}
+    if config.jobs == 1 or len(paths) == 1 or sum(sizes.values()) < _PARALLEL_FROM_BYTES:
         return read_all(paths, config)
     from sampcd.workers.handle import WorkerError
     from sampcd.workers.pool import Pool
 
-    count = min(config.jobs * _SHARES_PER_JOB, len(paths))
+    count = min(config.jobs, len(paths))
+    by_size = sorted(paths, key=sizes.__getitem__)  # dealt out in this order, they make even shares
     order = {path: position for position, path in enumerate(paths)}
     with Pool(config.jobs, own_modules=[read_all.__module__, *modules]) as pool:
 
         def read_share(first: int) -> list[_Found]:
             with pool.worker() as (worker, _):
-                return worker.call(read_all, paths[first::count], config, timeout=float("inf"))
+                return worker.call(read_all, by_size[first::count], config, timeout=float("inf"))
 
         try:
             found = [item for share in pool.run(read_share, range(count)) for item in share]
