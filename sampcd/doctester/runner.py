@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import partial
-from importlib import import_module
 from itertools import takewhile
 from typing import Any, Protocol
 
@@ -57,7 +56,6 @@ class Runner:
         self._executor, self._spell, self._capacity = executor, spell, capacity
         distributed = capabilities.resolve(["DISTRIBUTED"], config) - capabilities.resolve([device.capability], config)
         self._of_many_cards = {f"env:{name}" for name in distributed}
-        self._warming: list[Future[Any]] = []
         self._editing: warmup.Editing | None = None
         self._preamble: tuple[Step, ...] = self._device_steps + warmup.preamble_steps(config.preamble)
         self._read_project()
@@ -84,7 +82,7 @@ class Runner:
 
     def __enter__(self) -> "Runner":
         if not self._editing:  # otherwise the libraries behind the preamble come first
-            self._warming = self._pool.prewarm(self._preamble)
+            self._pool.prewarm(self._preamble)
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
@@ -121,8 +119,6 @@ class Runner:
                 running.pop()
             if running:
                 units.append(self._announce(self._unit(running), keep_warm))
-        if units and self._config.preamble and not all(future.done() for future in self._warming):
-            import_module("sampcd.compare")  # now it costs nothing, and later it would hold up every job
         together = [unit for unit in units if not unit.runs_alone]
         for results in self._pool.run(self._supervisor.run, together, lambda unit: unit.steps):
             yield from _reportable(results, selected)
