@@ -38,12 +38,13 @@ def update(request: Request, blocks: Sequence[Block], results: list[TestResult])
 class _Update:
     def __init__(self, request: Request, blocks: Sequence[Block], results: list[TestResult]) -> None:
         self._request, self._config = request, request.config
-        self._blocks = blocks
         self._by_file: defaultdict[Path, list[Block]] = defaultdict(list)
         for block in blocks:
             self._by_file[block.path].append(block)
         self._results = {result.id: result for result in results}
         self._failed = {result.id for result in results if result.status is Status.FAILED}
+        self._blocks = [block for unit in group_units(blocks, self._failed) for block in unit]
+        """The failed ones, with the rest of their pages."""
         self._refusals: dict[str, str] = {}
 
     def run(self) -> tuple[list[TestResult], list[str]]:
@@ -96,6 +97,7 @@ class _Update:
         request = replace(self._request, config=replace(self._config, record=True))
         with contextlib.ExitStack() as stack:
             environments = (request.environment | {"PYTHONHASHSEED": seed} for seed in seeds)
+            # Not entered yet, which would start the preamble.
             runners = [stack.push(request.doctester().runner(each)) for each in environments]
             with interrupts.allowed():
                 wait([loading for runner in runners for loading in runner.import_frameworks(blocks, ids)])
