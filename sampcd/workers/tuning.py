@@ -14,13 +14,13 @@ from sampcd.workers.steps import namespace
 NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "18"}
 VARIABLES = NO_SPINNING | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 """The user's own settings outrank them."""
-PAYS_FROM_FORK = 20
+PAYS_FROM_FORK = 20  # `for_many_forks` costs about as much as it saves over so many
 
 _LOCKED_HANDLERS = "_at_fork_reinit_lock_weakset"
 _MADV_COLLAPSE = 25  # from Linux 6.1; older kernels refuse it, which costs only the speed
 _HEAP = re.compile(rb"^(\w+)-(\w+) rw-p \w+ 00:00 0 +(?:\[heap\])?\n(?:.+\n)+?Rss: +(\d+) kB", re.M)
 # Paddle links it at its first matrix product. Linking runs none of MKL's set-up: no thread, no look at a variable.
-_LINKED_LATE = {"paddle": "libs/libmklml_intel.so"}
+_PADDLES_MKL = "libs/libmklml_intel.so"
 
 cache_fillers: list[Callable[[], None]] = []
 """Each works out something that every fork would, and has no other effect."""
@@ -62,10 +62,9 @@ def _log_handlers_only_renew_locks() -> bool:
 
 
 def _link_ahead(ctypes: ModuleType) -> None:
-    for package, library in _LINKED_LATE.items():
-        if isinstance(file := namespace(sys.modules.get(package)).get("__file__"), str):
-            with contextlib.suppress(OSError):  # another build has other libraries
-                ctypes.CDLL(os.path.join(os.path.dirname(file), library))
+    if isinstance(file := namespace(sys.modules.get("paddle")).get("__file__"), str):
+        with contextlib.suppress(OSError):  # another build has other libraries
+            ctypes.CDLL(os.path.join(os.path.dirname(file), _PADDLES_MKL))
 
 
 def _use_huge_pages(ctypes: ModuleType) -> None:
