@@ -4,10 +4,9 @@ import random
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-from timing import ENVIRONMENT, best, main, module, sampcd, show, side_by_side
+from timing import best, main, module, sampcd, seconds, show, side_by_side
 
 from sampcd import load_config
 from sampcd.collect import collect, discovery
@@ -49,10 +48,9 @@ def xdoctest(_: Path, repeat: int) -> None:
 
 def whole(folder: Path, _: int) -> None:
     """The times come from `--durations`, since `--json` would also look for every public API."""
-    command = [sys.executable, *sampcd("check", "paddle", "--preset", "paddle", "--durations=0", "--verbose")]
-    started = time.monotonic()
-    printed = subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True).stdout
-    ours = time.monotonic() - started
+    with (report := folder / "all.txt").open("w") as output:
+        ours = seconds(sampcd("check", "paddle", "--preset", "paddle", "--durations=0", "--verbose"), output=output)
+    printed = report.read_text()
     work = sum(map(float, re.findall(r"^ +([\d.]+) s  ", printed.rpartition("\nSlowest:")[2], re.M)))
     show("check paddle", ours, "its examples' time, over the cores", work / load_config().jobs)
 

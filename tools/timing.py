@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import IO
 
 from sampcd import load_config
 
@@ -16,11 +17,11 @@ from sampcd import load_config
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
-def seconds(arguments: Sequence[object], folder: Path | None = None) -> float:
+def seconds(arguments: Sequence[object], folder: Path | None = None, output: IO[str] | None = None) -> float:
     """The wall time of `python ARGUMENTS`, by default in an empty folder. Failing examples are no error here."""
     with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile() as errors:
         command = [sys.executable, *map(str, arguments)]
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": errors}
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": output or subprocess.DEVNULL, "stderr": errors}
         started = time.monotonic()
         status = subprocess.call(command, cwd=folder or empty, env=ENVIRONMENT, **quiet)
         taken = time.monotonic() - started
